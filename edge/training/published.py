@@ -10,7 +10,7 @@ from torch import nn
 from torch.optim import Optimizer
 
 from edge.networks.network import Network
-from edge.networks.published.shift_gcn import ShiftGCN, SpatialUnit
+from edge.networks.published.shift_gcn import ShiftGCN, SpatialUnit, TemporalShift
 from edge.networks.published.st_gcn import STGCN
 from edge.networks.published.st_tr import STR, TTR
 from edge.networks.published.transkeleton import TranSkeleton
@@ -34,6 +34,7 @@ RATE = 8e-3
 STEPS = {"st-gcn": 2000, "st-tr": 1200, "shift-gcn": 2000, "transkeleton": 2000}  # ST-TR is two networks
 ALL_IN_ONE = ("joint+bone+joint-motion",)
 WEIGHT_DECAY = 1e-4
+OFFSET_GRADIENT = 0.01
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ class Paper:
         for weight in module.parameters():
             groups.setdefault(decays.get(id(weight), WEIGHT_DECAY), []).append(weight)
         grouped = [{"params": weights, "weight_decay": decay} for decay, weights in groups.items()]
-        return [torch.optim.SGD(grouped, 0.1, momentum=0.9, nesterov=True)]
+        optimiser = torch.optim.SGD(grouped, 0.1, momentum=0.9, nesterov=True)
+        optimiser.register_step_pre_hook(lambda *_: _keep_signs_of_offsets(module))
+        return [optimiser]
 
 
 PAPERS = {
@@ -127,3 +130,10 @@ def _sizes(sizes: Any, recipe: Recipe, paper: Paper | None) -> Any:
 def _own_decays(part: nn.Module) -> list[tuple[torch.Tensor, float]]:
     """Shift-GCN's exceptions to the one weight decay."""
     return [(part.mix.weight, 1e-3), (part.mask, 0.0)] if isinstance(part, SpatialUnit) else []
+
+
+def _keep_signs_of_offsets(module: nn.Module) -> None:
+    """Shift-GCN's offsets move at one pace. In the backward pass, FP16's loss scale would divide that pace."""
+    for part in module.modules():
+        if isinstance(part, TemporalShift) and part.offsets.grad is not None:
+            part.offsets.grad.sign_().mul_(OFFSET_GRADIENT)

@@ -27,7 +27,6 @@ from runtime.skeleton import Skeleton
 
 REACH = 4  # frames: the furthest that a learned shift may go
 FIXED_REACH = 2
-OFFSET_GRADIENT = 0.01
 
 
 @dataclass(frozen=True)
@@ -142,8 +141,6 @@ class TemporalShift(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         offsets = self.offsets + self._centre
-        if self.training and offsets.requires_grad:
-            offsets.register_hook(lambda gradient: OFFSET_GRADIENT * gradient.sign())
         taps = torch.arange(-self._reach, self._reach + 1, device=x.device)
         kernel = (1 - (taps - offsets.clamp(-self._reach, self._reach)[:, None]).abs()).relu()
         return over_time(x, kernel[:, None, :, None], None, self._stride, groups=len(kernel))

@@ -131,12 +131,6 @@ def test_a_learned_shift_interpolates_between_two_frames(offset, stride):
     np.testing.assert_allclose(shift(torch.tensor(x).float().view(1, 8, 1, 1)).detach().flatten(), wanted, atol=1e-5)
 
 
-def test_only_the_sign_of_an_offsets_gradient_is_kept():
-    shift = TemporalShift(6, 1, learned=True)
-    shift(torch.randn(2, 8, 3, 6)).square().sum().backward()
-    torch.testing.assert_close(shift.offsets.grad.abs(), torch.full((6,), 0.01))
-
-
 def test_a_fixed_shift_moves_five_groups_by_whole_frames():
     frames = torch.arange(8.0).view(1, 8, 1, 1).expand(1, 8, 1, 10)
     assert TemporalShift(10, 1, learned=False)(frames)[0, 4, 0].tolist() == [2, 2, 3, 3, 4, 4, 5, 5, 6, 6]

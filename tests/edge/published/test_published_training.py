@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from edge.cli import main
 from edge.data.sequences import Clip, PoseSequence
-from edge.training import windows
+from edge.networks.published.shift_gcn import TemporalShift
+from edge.training import loop, windows
 from edge.training.fit import fit
 from edge.training.published import PAPERS, training_setup
 from edge.training.recipe import Recipe
@@ -91,6 +92,18 @@ def test_shift_gcns_paper_has_four_streams_three_decays_and_three_drops():
     (optimiser,) = paper.schedule.optimisers(paper.networks["shift_gcn_joint"])
     decays = {group["weight_decay"]: len(group["params"]) for group in optimiser.param_groups}
     assert (decays[0], decays[1e-3], len(decays)) == (10, 10, 3)
+
+
+@pytest.mark.parametrize("precision", [None, torch.float16])
+def test_shift_gcns_offsets_move_at_one_pace_whatever_scales_the_loss(precision, monkeypatch):
+    monkeypatch.setattr(loop, "_low_precision", lambda device: precision)
+    shift = TemporalShift(6, 1, learned=True)
+    before = shift.offsets.detach().clone()
+    frames = torch.randn(2, 8, 3, 6, generator=torch.Generator().manual_seed(0))
+    schedule = PAPERS["shift-gcn"].schedule(spans=1, steps=1)
+    loop.optimise(shift, lambda step, device: shift(frames.to(device)).float().square().mean() / 100, schedule)
+    nesterovs_first_step = 0.1 * 1.9 * 0.01
+    assert (shift.offsets - before).abs().tolist() == pytest.approx([nesterovs_first_step] * 6, rel=0.02)
 
 
 @pytest.mark.parametrize("arch", PAPERS)
