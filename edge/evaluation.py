@@ -168,7 +168,7 @@ def _name(model: DecoderModel, steps: Sequence[Step]) -> tuple[str, str | None]:
     """A clip's best name; and if it holds both halves of a repetition, such as a chair stand's, the name of that."""
     vocabulary = model.vocabulary
     steps = [*map(model.taught.widener(), steps)] if model.taught else steps
-    votes = model.votes(steps)
+    votes = model.votes(steps) * model.weights
     name = vocabulary.actions[int(votes.argmax())]
     whole = vocabulary.set_names[int((votes @ vocabulary.pooling).argmax())]
     halves = [vocabulary.repeats_as.get(action) == whole for action in vocabulary.actions]

@@ -44,6 +44,11 @@ class DecoderModel:
     rate: float
     taught: Taught | None = None
 
+    @property
+    def weights(self) -> np.ndarray:
+        """How much each action's votes count when a name is chosen."""
+        return np.array([self.decoding.unknown_weight if each == UNKNOWN else 1.0 for each in self.vocabulary.actions])
+
     def votes(self, steps: Sequence[Step], compare: bool = True) -> np.ndarray:
         """Seconds of belief in each action. With `compare`, the movement is also compared with taught examples."""
         vocabulary = self.vocabulary
@@ -88,8 +93,7 @@ class Decoder:
         self._favoured = favoured = expected or counting.only
         self._reported = counting.only and (*counting.only, *expected)
         self._expected = np.array([action in favoured or set_name(action) in favoured for action in actions])
-        self._weights = np.where(self._expected | (not favoured), 1, self._decoding.other_weight)
-        self._weights[[action == UNKNOWN for action in actions]] *= self._decoding.unknown_weight
+        self._weights = self._model.weights * np.where(self._expected | (not favoured), 1, self._decoding.other_weight)
         self._weights[[self._vocabulary.kind(action) == Kind.ONCE for action in actions]] *= self._decoding.once_weight
 
     @property

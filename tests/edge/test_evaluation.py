@@ -1,4 +1,6 @@
+import itertools
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +15,8 @@ from edge.figures import Evaluation, calibration_error, matches
 from edge.whole_count import reading_of
 from runtime.dataset import read_dataset
 from runtime.events import Event
+from runtime.recognition.decoder import Decoder
+from runtime.recognition.settings import Counting
 from runtime.recognition.vocabulary import AGAIN, DONE, SECONDS
 from runtime.recognizer import Recognizer
 from runtime.simulation import arms, legs
@@ -105,6 +109,17 @@ def test_the_text_and_the_picture(dataset, tmp_path, capsys):
     assert (tmp_path / "matrix.png").read_bytes().startswith(b"\x89PNG")
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert {"Clip accuracy 1.000", "Sets counted exactly 1.000", "3 squat . . 3"} <= set(lines)
+
+
+@pytest.mark.parametrize(("weight", "name"), [(0.2, "squat"), (1.0, "unknown")])
+def test_a_doubtful_clip_is_named_as_the_loop_names_it(recognizer, dataset, weight, name):
+    model = replace(recognizer.model, decoding=replace(recognizer.model.decoding, unknown_weight=weight))
+    scores = np.array([{"squat": 0.4, "unknown": 0.6}.get(action, 0) for action in model.vocabulary.actions])
+    squats = next(each for each in read_dataset(dataset) if each.path.stem == "squat")
+    steps = [step._replace(scores=scores) for step in evaluation.traced(recognizer, squats)[0]]
+    decoder = Decoder(model, Counting(), "", 0, map(str, itertools.count()))
+    events = [event for step in steps for event in decoder.update(step)] + decoder.finish()
+    assert (events[-1].action, evaluation._name(model, steps)[0]) == (name, name)
 
 
 def test_a_clip_is_called_sit_to_stand_only_where_the_data_has_that_name():
