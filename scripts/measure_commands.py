@@ -126,11 +126,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         Path(name, "plan.yaml").write_text(PLAN)
         jobs: list[Job] = [("run --help", kinedge("run", "--help"))]
-        for seconds, people in product((10, options.minutes * 60), (1, MAX_PEOPLE)):
+        for seconds, people in product(sorted({10, options.minutes * 60}), (1, MAX_PEOPLE)):
             jobs += on_one_recording(Path(name), seconds, people)
-        jobs += on_many_files(Path(name), 10) + on_many_files(Path(name), options.files)
-        jobs += on_a_log(Path(name), 100) + on_a_log(Path(name), options.events)
-        jobs += on_workouts(Path(name), 1) + on_workouts(Path(name), options.workouts)
+        for on, counts in (
+            (on_many_files, {10, options.files}),
+            (on_a_log, {100, options.events}),
+            (on_workouts, {1, options.workouts}),
+        ):
+            jobs += [job for count in sorted(counts) for job in on(Path(name), count)]
         jobs += on_videos(options.videos)
         print(f"{'':40}{'CPU s':>10}{'peak MB':>10}")
         for title, arguments in jobs:
