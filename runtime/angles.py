@@ -11,6 +11,12 @@ DOWN = (0, -1, 0)
 _SPINE = (("left_shoulder", "right_shoulder"), ("left_hip", "right_hip"))
 
 
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Directions, along the last axis. A vector without length stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    return vectors / np.maximum(lengths, 1e-12)[..., None]
+
+
 def _segment(start: tuple[str, ...], end: tuple[str, ...]) -> np.ndarray:
     """Weights over BODY that give the direction from the middle of some joints to the middle of others."""
     return np.isin(BODY, end) / len(end) - np.isin(BODY, start) / len(start)

@@ -18,9 +18,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from edge.filming.meshes import unit
 from edge.filming.stills import Still, stills
-from runtime.angles import SEGMENTS, joint_angles
+from runtime.angles import SEGMENTS, joint_angles, unit
 from runtime.errors import exit_status
 from runtime.files import write_by_rename
 from runtime.simulation.body import rotation

@@ -17,6 +17,7 @@ from edge.data import everyday, negatives
 from edge.data.pose_errors import CHILDREN, PARENTS, with_limbs
 from edge.data.sequences import RATE, STILL, Clip, PoseSequence, distance, facing_camera
 from runtime.actions import SIT_DOWN, SIT_TO_STAND, STAND_UP, WALK
+from runtime.angles import unit
 from runtime.recognition.step import smoothed
 from runtime.recognition.vocabulary import UNKNOWN
 from runtime.simulation import legs
@@ -75,7 +76,7 @@ def _body_outlier(host: Clip, further: np.ndarray, rng: Generator) -> Clip:
         frames = np.pad(np.arange(len(body)), (0, len(moved)), "reflect")[: len(moved)]
         stance = body[0] - STANDING if distance(body[0], STANDING) < UPRIGHT else 0
         moved = moved + stance + (body - smoothed(body))[frames]
-        bones = _unit(_bones(moved)) * np.linalg.norm(_bones(body[frames]), axis=2, keepdims=True)
+        bones = unit(_bones(moved)) * np.linalg.norm(_bones(body[frames]), axis=2, keepdims=True)
     else:
         name = None
         moved = body
@@ -98,8 +99,8 @@ def _simulated(name: str | None, rng: Generator) -> np.ndarray:
 
 def _sent_another_way(bones: np.ndarray, rng: Generator) -> np.ndarray:
     """The further a limb is from where it began, the more it is turned. One that rests stays as it is."""
-    away = np.linalg.norm(_unit(bones) - _unit(bones[0]), axis=2, keepdims=True).clip(0, 1)
-    turns = _unit(rng.normal(size=bones.shape[1:])) * rng.uniform(*TURN) * away
+    away = np.linalg.norm(unit(bones) - unit(bones[0]), axis=2, keepdims=True).clip(0, 1)
+    turns = unit(rng.normal(size=bones.shape[1:])) * rng.uniform(*TURN) * away
     return Rotation.from_rotvec(turns.reshape(-1, 3)).apply(bones.reshape(-1, 3)).reshape(bones.shape)
 
 
@@ -160,7 +161,3 @@ def _placed(body: np.ndarray, further: np.ndarray) -> np.ndarray:
 
 def _bones(body: np.ndarray) -> np.ndarray:
     return body[:, CHILDREN] - body[:, PARENTS]
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from edge.data.augmentation import LEGS, UNSTEADINESS, smooth_noise, with_glitches, with_holds
+from runtime.angles import unit
 from runtime.recognition.cleaning import PARENT, on_parents
 from runtime.recognition.stand_in import STANDING
 from runtime.simulation.body import rotation
@@ -77,7 +78,7 @@ def _made_up_when_low(xyz: np.ndarray, rng: Generator) -> np.ndarray:
     is_upright = xyz[:, SHOULDERS, 1].mean(1) - heights > 0.2
     share = np.clip((sunk - rng.uniform(0.05, 0.25)) / 0.12, 0, 1) * is_upright
     limbs = xyz[:, CHILDREN] - xyz[:, PARENTS]
-    hanging = _unit(rng.normal((0, -1, 0), 0.25, limbs.shape[1:])) * rng.uniform(0.18, 0.35)
+    hanging = unit(rng.normal((0, -1, 0), 0.25, limbs.shape[1:])) * rng.uniform(0.18, 0.35)
     return with_limbs(xyz, limbs + share[:, None, None] * (hanging - limbs))
 
 
@@ -91,11 +92,11 @@ def _landmarks(xyz: np.ndarray, rng: Generator) -> np.ndarray:
     hips = xyz[:, HIPS].mean(1, keepdims=True)
     shoulders = xyz[:, SHOULDERS].mean(1, keepdims=True)
     body = xyz.copy()
-    body[:, HIPS] = hips + _unit(xyz[:, HIPS] - hips) * rng.uniform(0.085, 0.13)
-    across = _unit(xyz[:, SHOULDERS] - shoulders) * rng.uniform(0.145, 0.2)
+    body[:, HIPS] = hips + unit(xyz[:, HIPS] - hips) * rng.uniform(0.085, 0.13)
+    across = unit(xyz[:, SHOULDERS] - shoulders) * rng.uniform(0.145, 0.2)
     body[:, SHOULDERS] = hips + (shoulders - hips) * rng.uniform(*TRUNK_STRETCH) + across
     lengths = LIMB_LENGTHS * np.tile(rng.lognormal(0, 0.07, 4), 2) * rng.lognormal(0, 0.04, 8)
-    limbs = _unit(xyz[:, CHILDREN] - xyz[:, PARENTS]) * lengths[:, None]
+    limbs = unit(xyz[:, CHILDREN] - xyz[:, PARENTS]) * lengths[:, None]
     return with_limbs(body, limbs) + rng.normal(0, 0.012, (len(BODY), 3)).astype(np.float32)
 
 
@@ -110,7 +111,7 @@ def _from_a_camera(xyz: np.ndarray, rng: Generator) -> np.ndarray:
 
 def _with_guessed_far_limbs(pose: np.ndarray, rng: Generator) -> np.ndarray:
     """Seen side-on, the far arm and leg follow the near ones, or keep still, or wander."""
-    across = _unit(pose[:, 6] + pose[:, 9] - pose[:, 0] - pose[:, 3])[:, 2]
+    across = unit(pose[:, 6] + pose[:, 9] - pose[:, 0] - pose[:, 3])[:, 2]
     hidden = np.clip((np.abs(across) - 0.65) * 4, 0, 1)[:, None] * np.repeat([across < 0, across > 0], 4, 0).T
     limbs = pose[:, CHILDREN] - pose[:, PARENTS]
     guesses = (np.roll(limbs, 4, 1), limbs[rng.integers(len(limbs))], (STANDING[CHILDREN] - STANDING[PARENTS]))
@@ -221,7 +222,3 @@ def with_limbs(body: np.ndarray, limbs: np.ndarray) -> np.ndarray:
         start = body[:, parent]
         body[:, child] = start + limbs[:, row]
     return body
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + 1e-6)

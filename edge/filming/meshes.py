@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from runtime.angles import unit
+
 
 @dataclass(frozen=True)
 class Mesh:
@@ -42,7 +44,3 @@ def prism(centre: ArrayLike, size: ArrayLike, colour: np.ndarray, sides: int = 4
     walls = [np.column_stack([here, here + sides, after]), np.column_stack([after, here + sides, after + sides])]
     triangles = np.concatenate([fan[:, ::-1], fan + sides, *(wall[:, ::-1] for wall in walls)])
     return Mesh(corners * np.divide(size, 2) + np.asarray(centre), np.tile(colour, (len(corners), 1)), triangles)
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)

@@ -7,7 +7,8 @@ import numpy as np
 
 from edge.filming.bodies import JOINT_PARTS, Body
 from edge.filming.makehuman import PARENT, PART, PARTS
-from edge.filming.meshes import Mesh, unit
+from edge.filming.meshes import Mesh
+from runtime.angles import unit
 from runtime.simulation.body import rotation
 from runtime.skeleton import BODY, HIPS, SHOULDERS, SIDES
 

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.random import Generator
 
 from edge.filming.bodies import any_colour
-from edge.filming.meshes import Mesh, joined, prism, unit
+from edge.filming.meshes import Mesh, joined, prism
+from runtime.angles import unit
 from runtime.errors import KinedgeError
 from runtime.simulation.body import rotation
 from runtime.simulation.postures import pick

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from runtime.angles import unit
 from runtime.skeleton import BODY, HIPS, MIRROR
 
 Pose = Mapping[str, tuple[float, float]]
@@ -73,9 +74,9 @@ def reach(hand: Sequence[float] | np.ndarray, elbow_out: float) -> Pose:
     """The arm that puts the hand at (outward, up, forward) metres from between the shoulders."""
     offset = np.array(hand) - (SHOULDER_WIDTH / 2, 0, 0)
     distance = np.clip(np.linalg.norm(offset), 0.08, ARM + FOREARM - 0.002)
-    along = _unit(offset)
+    along = unit(offset)
     hint = np.array([elbow_out, elbow_out - 1, 0.25])
-    across = _unit(hint - along * (hint @ along))
+    across = unit(hint - along * (hint @ along))
     near = (ARM**2 - FOREARM**2 + distance**2) / (2 * distance)
     elbow = along * near + across * np.sqrt(max(ARM**2 - near**2, 0))
     return {"arm": towards(elbow), "forearm": towards(along * distance - elbow)}
@@ -83,7 +84,7 @@ def reach(hand: Sequence[float] | np.ndarray, elbow_out: float) -> Pose:
 
 def towards(direction: Sequence[float] | np.ndarray) -> tuple[float, float]:
     """The angles of a limb that points (outward, up, forward)."""
-    outward, up, forward = _unit(np.asarray(direction))
+    outward, up, forward = unit(np.asarray(direction))
     return np.degrees(np.arccos(-up)), np.degrees(np.arctan2(outward, forward))
 
 
@@ -186,7 +187,3 @@ def pose_array(pose: Pose) -> np.ndarray:
 
 def _middle(xyz: np.ndarray, joints: Sequence[str]) -> np.ndarray:
     return xyz[:, [BODY.index(joint) for joint in joints]].mean(1)
-
-
-def _unit(vector: np.ndarray) -> np.ndarray:
-    return vector / (np.linalg.norm(vector) + 1e-9)

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from runtime.angles import unit
 from runtime.errors import InputError, log
 from runtime.skeleton import BODY, SIDES, Frame
 from runtime.sources.options import MAX_RATE, METRES_PER, SECONDS_PER
@@ -60,7 +61,7 @@ class PoseCheck:
         bodies = np.array(self._sample, float)
         self._sample = []
         self._check_size(bodies)
-        links = np.array([_unit(_rise(bodies, *link)) for link in LINKS])  # (link, body, 3)
+        links = np.array([unit(_rise(bodies, *link)) for link in LINKS])  # (link, body, 3)
         if _share_along(links[[SHIN, TRUNK], :, 1]) > OFTEN / 2:
             self.settled = True
             self._check_handedness(bodies)
@@ -97,11 +98,11 @@ class PoseCheck:
 
     def _check_handedness(self, bodies: np.ndarray) -> None:
         """In a mirror image, knees bend backwards and hands stay behind. A poor tracker may give one, seldom both."""
-        thigh = _unit(_rise(bodies, "knee", "hip"))
-        shin = _unit(_rise(bodies, "ankle", "knee"))
+        thigh = unit(_rise(bodies, "knee", "hip"))
+        shin = unit(_rise(bodies, "ankle", "knee"))
         bends = (np.cross(shin, thigh) * _rightwards(bodies, "hip")).sum(axis=1)  # the sine of the angle
-        ahead = np.cross(_unit(_rise(bodies, "hip", "shoulder")), _rightwards(bodies, "shoulder"))
-        reaches = (_unit(_rise(bodies, "shoulder", "wrist")) * ahead).sum(axis=1)
+        ahead = np.cross(unit(_rise(bodies, "hip", "shoulder")), _rightwards(bodies, "shoulder"))
+        reaches = (unit(_rise(bodies, "shoulder", "wrist")) * ahead).sum(axis=1)
         if (bends < -0.6).sum() >= ENOUGH + 4 * (bends > 0.6).sum() and np.nansum(reaches) <= 0:
             log.warning("%s: knees bend backwards; if the axes are left-handed, %s", self._name, self._mirror_remedy())
 
@@ -241,15 +242,11 @@ def _rise(bodies: np.ndarray, lower: str, upper: str) -> np.ndarray:
 
 
 def _rightwards(bodies: np.ndarray, part: str) -> np.ndarray:
-    return _unit(bodies[:, BODY.index(f"right_{part}")] - bodies[:, BODY.index(f"left_{part}")])
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
+    return unit(bodies[:, BODY.index(f"right_{part}")] - bodies[:, BODY.index(f"left_{part}")])
 
 
 def _nearest(sizes: Mapping[str, float], measured: float, usual: float, within: float) -> str | None:
     """The unit that brings a measurement nearest to its usual size, if any comes within that factor."""
-    ratios = {unit: measured * size / usual for unit, size in sizes.items()}
-    misses = {unit: max(ratio, 1 / ratio) for unit, ratio in ratios.items() if 1 / within <= ratio <= within}
+    ratios = {name: measured * size / usual for name, size in sizes.items()}
+    misses = {name: max(ratio, 1 / ratio) for name, ratio in ratios.items() if 1 / within <= ratio <= within}
     return min(misses, key=misses.__getitem__, default=None)
