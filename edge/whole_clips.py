@@ -30,7 +30,7 @@ def named_whole(recognizer: Recognizer, recordings: Sequence[Recording]) -> Eval
         result.skipped += len(recording.spans) - len(spans)
         for label, first, last, _ in spans:
             clip = poses[first : last + 1, bundle.skeleton.rows]
-            scores = np.mean([_scores(session, clip) for session in sessions], 0)
+            scores = np.mean([_scores(session, clip) for session in sessions], 0) * recognizer.model.weights
             scores[bundle.vocabulary.idle] = 0
             result.clips.append((label, bundle.actions[int(scores.argmax())]))
             result.wholes.append(None)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runtime.angles import ANGLES, joint_angles
+from runtime.angles import ANGLES, joint_angles, unit
 from runtime.simulation.body import FEET, both, joints_of, mirrored, pose_array, rotation
 from runtime.skeleton import BODY
 
@@ -60,3 +60,8 @@ def test_an_unseen_joint_takes_only_its_own_angles_with_it(joint, lost):
 
 def test_a_bone_with_no_length_has_no_angle():
     assert np.isnan(joint_angles(np.ones((len(BODY), 3)))).all()
+
+
+def test_a_vector_without_length_has_no_direction_and_precision_is_kept():
+    directions = unit(np.array([[0, 3, -4], [0, 0, 0]], np.float32))
+    np.testing.assert_allclose(directions, np.array([[0, 0.6, -0.8], [0, 0, 0]], np.float32), strict=True)

@@ -100,10 +100,11 @@ def test_shift_gcns_offsets_move_at_one_pace_whatever_scales_the_loss(precision,
     shift = TemporalShift(6, 1, learned=True)
     before = shift.offsets.detach().clone()
     frames = torch.randn(2, 8, 3, 6, generator=torch.Generator().manual_seed(0))
+    (uphill,) = torch.autograd.grad(shift(frames).square().mean(), shift.offsets)
     schedule = PAPERS["shift-gcn"].schedule(spans=1, steps=1)
     loop.optimise(shift, lambda step, device: shift(frames.to(device)).float().square().mean() / 100, schedule)
     nesterovs_first_step = 0.1 * 1.9 * 0.01
-    assert (shift.offsets - before).abs().tolist() == pytest.approx([nesterovs_first_step] * 6, rel=0.02)
+    torch.testing.assert_close(before - shift.offsets, nesterovs_first_step * uphill.sign(), rtol=0.02, atol=0)
 
 
 @pytest.mark.parametrize("arch", PAPERS)
