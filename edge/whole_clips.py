@@ -18,6 +18,7 @@ from runtime.recognizer import Recognizer
 def named_whole(recognizer: Recognizer, recordings: Sequence[Recording]) -> Evaluation:
     """Each span's name from one prediction, on the CPU, in the precision of the recognizer's engines."""
     bundle = recognizer.bundle
+    weights = recognizer.model.weights[: bundle.scores]  # the streams score no taught action
     result = Evaluation()
     sessions = [
         start_session(read_onnx(bundle.networks[name].variants[engine.precision].onnx), threads=1)
@@ -30,7 +31,7 @@ def named_whole(recognizer: Recognizer, recordings: Sequence[Recording]) -> Eval
         result.skipped += len(recording.spans) - len(spans)
         for label, first, last, _ in spans:
             clip = poses[first : last + 1, bundle.skeleton.rows]
-            scores = np.mean([_scores(session, clip) for session in sessions], 0) * recognizer.model.weights
+            scores = np.mean([_scores(session, clip) for session in sessions], 0) * weights
             scores[bundle.vocabulary.idle] = 0
             result.clips.append((label, bundle.actions[int(scores.argmax())]))
             result.wholes.append(None)

@@ -97,9 +97,10 @@ def test_shift_gcns_paper_has_four_streams_three_decays_and_three_drops():
 @pytest.mark.parametrize("precision", [None, torch.float16])
 def test_shift_gcns_offsets_move_at_one_pace_whatever_scales_the_loss(precision, monkeypatch):
     monkeypatch.setattr(loop, "_low_precision", lambda device: precision)
+    torch.manual_seed(0)
     shift = TemporalShift(6, 1, learned=True)
     before = shift.offsets.detach().clone()
-    frames = torch.randn(2, 8, 3, 6, generator=torch.Generator().manual_seed(0))
+    frames = torch.randn(2, 8, 3, 6)
     (uphill,) = torch.autograd.grad(shift(frames).square().mean(), shift.offsets)
     schedule = PAPERS["shift-gcn"].schedule(spans=1, steps=1)
     loop.optimise(shift, lambda step, device: shift(frames.to(device)).float().square().mean() / 100, schedule)
